@@ -1,16 +1,12 @@
 #!/usr/bin/env bash
 # Times the Activity page over a million audit rows, on both stores, for each kind of filter.
-#
-#   benches/console/activity.sh [LOOKOUT]
-#
-# Prints the median of five whole requests, in milliseconds. LOOKOUT defaults to the release build.
+# Prints the median of five whole requests, in milliseconds.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
-lookout=${1:-target/release/lookout}
+# shellcheck source=benches/shared/lib.sh
+source "$(dirname "$0")/../shared/lib.sh"
+cd "$ROOT"
 
 FILTER=console::
-# shellcheck source=tests/setup/lib.sh
-source tests/setup/lib.sh
 # shellcheck source=tests/setup/10-databases.sh
 source tests/setup/10-databases.sh
 need curl curl
@@ -31,14 +27,14 @@ measure() {
         LOOKOUT_STORE=$LOOKOUT_TEST_POSTGRES/$name
         shell=(psql -Xq -v ON_ERROR_STOP=1 "$LOOKOUT_STORE")
     fi
-    "$lookout" token list >/dev/null
+    "$LOOKOUT" token list >/dev/null
     {
         sed "s/@NOW@/$now/; s/@SPAN@/$span/g; s/@CALLERS@/$3/" benches/console/seed.sql
         # As autovacuum would have.
         [[ $1 != postgres ]] || echo 'VACUUM ANALYZE;'
     } | "${shell[@]}"
 
-    start "$name" "$lookout" serve --listen "$address"
+    start "$name" "$LOOKOUT" serve --listen "$address"
     local fetch=(curl --fail --silent --noproxy '*' --output /dev/null --cookie "$WORK/cookies")
     wait_for "$name" "${fetch[@]}" --cookie-jar "$WORK/cookies" --data "token=$token" "http://$address/sign-in"
     echo "$1, $2 hours, $3 callers"

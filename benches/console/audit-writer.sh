@@ -1,15 +1,11 @@
 #!/usr/bin/env bash
 # What the audit writer costs under load, on the SQLite store. Linux only.
-#
-#   benches/console/audit-writer.sh [LOOKOUT]
-#
-# Ten seconds of `SELECT 1` from 16 connections. LOOKOUT defaults to the release build.
+# Ten seconds of `SELECT 1` from 16 connections.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
-lookout=${1:-target/release/lookout}
+# shellcheck source=benches/shared/lib.sh
+source "$(dirname "$0")/../shared/lib.sh"
+cd "$ROOT"
 
-# shellcheck source=tests/setup/lib.sh
-source tests/setup/lib.sh
 need curl curl
 need sqlite3 sqlite3
 need wrk wrk
@@ -27,7 +23,7 @@ wrk.headers = { Host = "$address", Authorization = "Bearer $token", ["Content-Ty
 wrk.body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"query_database","arguments":{"sql":"SELECT 1"}}}'
 LUA
 
-start lookout "$lookout" serve --listen "$address"
+start lookout "$LOOKOUT" serve --listen "$address"
 wait_for lookout curl --fail --silent --noproxy '*' "http://$address/readyz"
 answered=$(wrk -t1 -c16 -d10s -s "$WORK/call.lua" "http://$address/mcp" | awk '/requests in/ { print $1 }')
 sleep 1

@@ -68,7 +68,7 @@ def score(folder: Path, options: argparse.Namespace) -> None:
     report = report_articles if for_articles else report_documentation
     print(f"{folder.name}, {len(pages)} pages")
     with harness.serve(pages) as base, harness.start(options.lookout) as lookout:
-        outputs = {name: lookout.markdown(f"{base}/{name}") for name in pages}
+        outputs = {name: harness.markdown(lookout, f"{base}/{name}") for name in pages}
         report("Lookout", folder, outputs, options.verbose)
         for name, text in outputs.items() if options.save else []:
             (options.save / f"{name}.md").write_text(text, encoding="utf-8")
@@ -80,7 +80,7 @@ def score(folder: Path, options: argparse.Namespace) -> None:
 
         def fetch_all() -> None:
             for name in pages:
-                lookout.fetch(url=f"{base}/{name}", max_chars=40_000_000, fresh=True)
+                harness.fetch(lookout, url=f"{base}/{name}", max_chars=40_000_000, fresh=True)
 
         def extract_all() -> None:
             for page in pages.values():
@@ -107,9 +107,9 @@ def time_large_pages(pages: Mapping[str, bytes], binary: Path) -> None:
     for name, page in pages.items():
         with harness.serve({name: large_page(page)}) as base, harness.start(binary) as lookout:
             started = time.perf_counter()
-            text, failed = lookout.fetch(url=f"{base}/{name}")
+            text, failed = harness.fetch(lookout, url=f"{base}/{name}")
             assert not failed, text
-            runs.append((time.perf_counter() - started, lookout.cpu_seconds(), lookout.peak_megabytes()))
+            runs.append((time.perf_counter() - started, lookout.cpu_seconds(), lookout.megabytes("VmHWM")))
     print(
         "5 MB pages, the worst of {}: {:.2f} s, {:.2f} s of CPU, {:.0f} MB".format(
             len(runs), *map(max, zip(*runs, strict=True))
@@ -123,10 +123,12 @@ def time_cached_calls(page: bytes, options: argparse.Namespace) -> None:
 
         def cost(url: str) -> float:
             return cpu_ms(
-                lookout.cpu_seconds, CALLS_A_ROUND, lambda: [lookout.fetch(url=url) for _ in range(CALLS_A_ROUND)]
+                lookout.cpu_seconds,
+                CALLS_A_ROUND,
+                lambda: [harness.fetch(lookout, url=url) for _ in range(CALLS_A_ROUND)],
             )
 
-        lookout.fetch(url=f"{base}/page")
+        harness.fetch(lookout, url=f"{base}/page")
         rounds = [(cost(f"{base}/page"), cost("")) for _ in range(options.rounds)]
     cached, nothing = (median(times) * 1000 for times in zip(*rounds, strict=True))
     print(f"CPU for a call: cached {cached:.0f} µs, doing nothing {nothing:.0f} µs, ratio {cached / nothing:.2f}")

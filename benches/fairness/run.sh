@@ -1,16 +1,15 @@
 #!/usr/bin/env bash
 # Measures one tenant's latency while a neighbour saturates its own limits, in several ways.
 #
-#   benches/fairness/run.sh [LOOKOUT [ROUNDS]]
+#   benches/fairness/run.sh [ROUNDS]
 #
-# LOOKOUT defaults to the release build. A round takes about a minute. Exits with 1 if a p99 more than doubles.
+# A round takes about a minute. Exits with 1 if a p99 more than doubles.
 set -euo pipefail
-cd "$(dirname "$0")/../.."
-lookout=${1:-target/release/lookout}
+# shellcheck source=benches/shared/lib.sh
+source "$(dirname "$0")/../shared/lib.sh"
+cd "$ROOT"
 
 FILTER=team::
-# shellcheck source=tests/setup/lib.sh
-source tests/setup/lib.sh
 # shellcheck source=tests/setup/10-databases.sh
 source tests/setup/10-databases.sh
 need wrk wrk
@@ -38,8 +37,8 @@ limits.calls_per_minute = 1000000
 databases.postgres.url = '$LOOKOUT_TEST_POSTGRES/shop'"
 
 for tenant in quiet slow eager; do
-    "$lookout" token create --tenant $tenant --name benchmark >"$WORK/$tenant.token"
+    "$LOOKOUT" token create --tenant $tenant --name benchmark >"$WORK/$tenant.token"
 done
-start lookout "$lookout" serve --listen "$address"
+start lookout "$LOOKOUT" serve --listen "$address"
 wait_for lookout grep -q 'serving MCP' "$WORK/lookout.log"
-python3 benches/fairness/measure.py "$address" "$metrics" "$WORK" "${2:-3}"
+python3 benches/fairness/measure.py "$address" "$metrics" "$WORK" "${1:-3}"

@@ -1,15 +1,11 @@
-#!/usr/bin/env python3
-"""Times read_log beside ripgrep on generated logs. Linux only.
+"""Times read_log beside ripgrep on generated logs. Started by `run`.
 
-    benches/logs/compare.py LOOKOUT [--megabytes 2000] [--runs 5]
-
-LOOKOUT is a release build. Each figure is the median of the runs, with the file in the page cache. Lookout's is a
-whole call over stdio; ripgrep's is a whole process. Every search has few matches, so both read the whole file.
+Each figure is the median of the runs, with the file in the page cache. Lookout's is a whole call over stdio;
+ripgrep's is a whole process. Every search has few matches, so both read the whole file.
 """
 
 import argparse
 import gzip
-import json
 import os
 import random
 import re
@@ -21,6 +17,8 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from over_stdio import Lookout, start
 
 START = datetime(2026, 3, 1)
 MINUTE = b"@@@@-@@-@@T@@:@@"
@@ -72,32 +70,12 @@ def coloured(text: bytes) -> bytes:
     return re.sub(rb" (INFO|DEBUG|WARN|ERROR) ", b" \x1b[32m\\1\x1b[0m ", text)
 
 
-class Lookout:
-    def __init__(self, program: str, folder: Path) -> None:
-        config = folder / "lookout.toml"
-        config.write_text('[tenants.bench.logs]\nfiles = ["*.log*"]\n[tenants.bench.limits]\ntimeout = "10m"\n')
-        command = [program, "stdio", "--config", str(config), "--data-dir", str(folder / "data")]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        client = {"name": "bench", "version": "1"}
-        self.send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-
-    def send(self, method: str, params: dict[str, object]) -> str:
-        assert self.process.stdin and self.process.stdout
-        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=self.process.stdin)
-        self.process.stdin.flush()
-        return str(self.process.stdout.readline())
-
-    def read(self, path: Path, expected: str, arguments: dict[str, object]) -> Seconds:
-        cpu_clock = (~self.process.pid << 3) | 2  # what clock_getcpuclockid gives
-        wall, cpu = time.perf_counter(), time.clock_gettime(cpu_clock)
-        reply = self.send("tools/call", {"name": "read_log", "arguments": {"file_path": str(path), **arguments}})
-        taken = time.perf_counter() - wall, time.clock_gettime(cpu_clock) - cpu
-        assert expected in reply, reply[:2000]
-        return taken
-
-    def peak_megabytes(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 10**6
+def read(lookout: Lookout, path: Path, expected: str, arguments: dict[str, object]) -> Seconds:
+    wall, cpu = time.perf_counter(), lookout.cpu_seconds()
+    answer = lookout.call("read_log", {"file_path": str(path), **arguments})
+    taken = time.perf_counter() - wall, lookout.cpu_seconds() - cpu
+    assert expected in answer, answer[:2000]
+    return taken
 
 
 def ripgrep(path: Path, pattern: str) -> Seconds:
@@ -115,12 +93,12 @@ def milliseconds(runs: list[Seconds]) -> Seconds:
 
 def measure(lookout: Lookout, folder: Path, megabytes: int, runs: int) -> None:
     def alone(name: str, path: Path, expected: str, **arguments: object) -> None:
-        wall, cpu = milliseconds([lookout.read(path, expected, arguments) for _ in range(runs)])
+        wall, cpu = milliseconds([read(lookout, path, expected, arguments) for _ in range(runs)])
         print(f"{name:52}{wall:9.2f}{cpu:9.2f}", flush=True)
 
     def beside(name: str, path: Path, pattern: str) -> None:
         search: dict[str, object] = {"pattern": pattern}
-        pairs = [(lookout.read(path, "(1 match in", search), ripgrep(path, pattern)) for _ in range(runs)]
+        pairs = [(read(lookout, path, "(1 match in", search), ripgrep(path, pattern)) for _ in range(runs)]
         ours, theirs = milliseconds([pair[0] for pair in pairs]), milliseconds([pair[1] for pair in pairs])
         ratios = f"{ours[0] / theirs[0]:8.2f}{ours[1] / theirs[1]:8.2f}"
         print(f"{name:52}{ours[0]:9.0f}{ours[1]:9.0f}{theirs[0]:9.0f}{theirs[1]:9.0f}{ratios}", flush=True)
@@ -147,9 +125,9 @@ def measure(lookout: Lookout, folder: Path, megabytes: int, runs: int) -> None:
     with other.open("rb") as source, gzip.open(packed, "wb", compresslevel=1) as target:
         shutil.copyfileobj(source, target)
     beside("100 MB, gzipped", packed, PATTERNS[0])
-    print(f"peak memory after searching: {lookout.peak_megabytes():.0f} MB")
+    print(f"peak memory after searching: {lookout.megabytes('VmHWM'):.0f} MB")
     alone(f"summary of {lines} lines", other, "checksum mismatch", summary=True)
-    print(f"peak memory: {lookout.peak_megabytes():.0f} MB")
+    print(f"peak memory: {lookout.megabytes('VmHWM'):.0f} MB")
 
 
 def main() -> None:
@@ -160,8 +138,8 @@ def main() -> None:
     options = parser.parse_args()
     print(subprocess.check_output(["rg", "--version"], text=True).splitlines()[0])
     with tempfile.TemporaryDirectory() as name:
-        lookout = Lookout(options.lookout, Path(name))
-        with lookout.process:
+        config = f"[tenants.bench]\nlogs.files = ['{name}/*.log*']\nlimits.timeout = '10m'"
+        with start(options.lookout, config) as lookout:
             measure(lookout, Path(name), options.megabytes, options.runs)
 
 

@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from over_stdio import Lookout, start
+
 TABLES = 5000
 COLUMNS = 20
 ROUNDS = 5
@@ -44,51 +46,30 @@ def create(folder: Path) -> dict[str, str]:
     return {"postgres": f"{postgres}/large", "mariadb": f"{mariadb}/large", "sqlite": f"sqlite:{folder}/large.db"}
 
 
-class Lookout:
-    def __init__(self, program: str, folder: Path, url: str) -> None:
-        config = f"[tenants.bench.databases.main]\nurl = {json.dumps(url)}"
-        environment = {"LOOKOUT_CONFIG_TOML": config, "LOOKOUT_DATA_DIR": str(folder / "data"), "HOME": str(folder)}
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen([program, "stdio"], stdin=pipe, stdout=pipe, env=environment, text=True)
-        client = {"name": "bench", "version": "1"}
-        self.request("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        self.send({"method": "notifications/initialized"})
-
-    def send(self, message: dict[str, object]) -> None:
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.process.stdin, flush=True)
-
-    def request(self, method: str, params: dict[str, object]) -> str:
-        self.send({"id": 1, "method": method, "params": params})
-        assert self.process.stdout
-        return self.process.stdout.readline()
-
-    def milliseconds(self, tool: str, arguments: dict[str, str]) -> float:
-        started = time.perf_counter()
-        reply = self.request("tools/call", {"name": tool, "arguments": arguments})
-        elapsed = time.perf_counter() - started
-        result = json.loads(reply)["result"]
-        if result.get("isError") or "table_" not in result["content"][0]["text"]:
-            sys.exit(f"{tool} failed: {reply[:500]}")
-        return 1000 * elapsed
+def milliseconds(lookout: Lookout, tool: str, arguments: dict[str, str]) -> float:
+    started = time.perf_counter()
+    answer = lookout.call(tool, arguments)
+    elapsed = time.perf_counter() - started
+    assert "table_" in answer, answer[:500]
+    return 1000 * elapsed
 
 
-def measure(program: str, folder: Path, url: str, tool: str, arguments: dict[str, str]) -> list[float]:
+def measure(program: str, url: str, tool: str, arguments: dict[str, str]) -> list[float]:
     """The first call of a new process, the same call at once, and the same call after a pause."""
-    lookout = Lookout(program, folder, url)
-    with lookout.process:
-        times = [lookout.milliseconds(tool, arguments) for _ in range(2)]
+    with start(program, f"[tenants.bench.databases.main]\nurl = {json.dumps(url)}") as lookout:
+        times = [milliseconds(lookout, tool, arguments) for _ in range(2)]
         time.sleep(PAUSE_SECONDS)
-        return [*times, lookout.milliseconds(tool, arguments)]
+        return [*times, milliseconds(lookout, tool, arguments)]
 
 
-def report(program: str, folder: Path, urls: dict[str, str]) -> None:
+def report(program: str, urls: dict[str, str]) -> None:
     print(f"Median of {ROUNDS}, in milliseconds\n{'':18}{'cold':>8}{'warm':>8}{'paused':>8}")
     for engine, url in urls.items():
         for name, (tool, arguments) in CALLS.items():
-            rounds = [measure(program, folder, url, tool, arguments) for _ in range(ROUNDS)]
+            rounds = [measure(program, url, tool, arguments) for _ in range(ROUNDS)]
             medians = "".join(f"{statistics.median(times):8.1f}" for times in zip(*rounds, strict=True))
             print(f"{engine:9}{name:9}{medians}", flush=True)
 
 
 if __name__ == "__main__":
-    report(sys.argv[1], Path(sys.argv[2]), create(Path(sys.argv[2])))
+    report(sys.argv[1], create(Path(sys.argv[2])))

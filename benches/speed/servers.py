@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from databases import WORK, Database
+from over_stdio import Process, answer_text, request
 
 PEERS = Path(os.environ["TOOLS"]) / "peers/node_modules"
 LOOKOUT = os.environ["LOOKOUT"]
@@ -35,23 +36,10 @@ class Program:
     first_query: dict[str, object] = field(default_factory=lambda: {"sql": "SELECT 1"})
 
 
-def request(tool: str, arguments: dict[str, object]) -> str:
-    params = {"name": tool, "arguments": arguments}
-    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-
-
-def answer_text(reply: str) -> str:
-    """The text that a model would get from a JSON reply or an event stream. A failed call raises."""
-    result = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])["result"]
-    text = "\n".join(block["text"] for block in result["content"])
-    if result.get("isError"):
-        raise RuntimeError(text)
-    return text
-
-
-class Server:
+class Server(Process):
     def __init__(self, program: Program, pid: int, port: int) -> None:
-        self.program, self.pid, self.port = program, pid, port
+        super().__init__(pid)
+        self.program, self.port = program, port
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
         self.start_seconds = 0.0
 
@@ -64,15 +52,6 @@ class Server:
         """On a new connection, since the last one may have timed out."""
         self.connection.close()
         return self.call(self.program.sql_tool, {"sql": sql})
-
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def megabytes(self, figure: str = "VmRSS") -> float:
-        """`VmRSS` is the resident memory now, and `VmHWM` its peak."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / 1e6
 
 
 @contextmanager

@@ -6,10 +6,10 @@ import subprocess
 import urllib.request
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 
 import databases
+import over_stdio
 import servers
 import stand_ins
 from databases import WORK
@@ -108,23 +108,6 @@ def call_once(call: Call, tool: str, arguments: dict[str, object]) -> str:
     return call(tool, json.loads(json.dumps(arguments).replace("{unique}", str(next(UNIQUE)))))
 
 
-@contextmanager
-def over_stdio(lookout: list[str]) -> Iterator[Call]:
-    command = [*lookout, "stdio", "--scopes", "sql,sql:write,web,logs,ops"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as process:
-        requests, replies = process.stdin, process.stdout
-        assert requests and replies
-
-        def send(message: str) -> str:
-            print(message, file=requests)
-            return replies.readline()
-
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-        send(json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}))
-        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=requests)
-        yield lambda tool, arguments: servers.answer_text(send(servers.request(tool, arguments)))
-
-
 def time_console(server: servers.Server) -> Iterator[tuple[str, float]]:
     base = f"http://127.0.0.1:{server.port}"
     browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor(), urllib.request.ProxyHandler({}))
@@ -155,9 +138,9 @@ def main() -> None:
         program, address = set_up(scale)
         program.first_query["database"] = "sqlite"
         lookout = program.command[: program.command.index("serve")]
-        with servers.running(program) as server, over_stdio(lookout) as stdio:
+        with servers.running(program) as server, over_stdio.connect(lookout) as stdio:
             for label, tool, arguments in calls(scale, address):
-                for transport, call in [("http", server.call), ("stdio", stdio)]:
+                for transport, call in [("http", server.call), ("stdio", stdio.call)]:
                     server.connection.close()
                     times[label][transport, scale] = milliseconds(partial(call_once, call, tool, arguments))
             times["Peak memory, MB"]["http", scale] = server.megabytes("VmHWM")
