@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{body, numbers, query, refusal};
-use crate::support::{Database, Engine};
+use crate::support::{Database, Engine, Home};
 use crate::{assert_contains, on_every_engine};
 
 /// An expression for `length` letters.
@@ -56,6 +56,17 @@ async fn postgres_keeps_its_parallel_plans() {
     }
 }
 
+on_every_engine!(a_very_long_statement_is_guarded_and_answered);
+async fn a_very_long_statement_is_guarded_and_answered(engine: Engine) {
+    let database = Database::new(engine, &format!("CREATE TABLE big AS {};", numbers(engine, 1000))).await;
+    let (_lookout, client) = database.serve("").await;
+    let even: Vec<String> = (0..20_000).map(|half| (2 * half).to_string()).collect();
+    let filter = format!("FROM big WHERE n IN ({})", even.join(", "));
+    assert_eq!(body(&query(&client, &format!("SELECT count(*) {filter}")).await), "500");
+    assert_contains!(refusal(&client, &format!("DELETE {filter}")).await, "read_only: ");
+    assert_eq!(database.run("SELECT count(*) FROM big;").await, "1000");
+}
+
 on_every_engine!(long_cells_and_answers_are_cut_and_say_so);
 async fn long_cells_and_answers_are_cut_and_say_so(engine: Engine) {
     let database = Database::new(engine, "").await;
@@ -99,6 +110,30 @@ async fn sqlite_cannot_exhaust_memory() {
     }
     assert_eq!(body(&query(&client, "SELECT 1").await), "1");
     assert_eq!(lookout.audit(4).await.len(), 4);
+}
+
+/// Each of these outgrows its cache, and so goes through a temporary file.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "needs tests/run"]
+async fn large_sqlite_sorts_are_exact_and_stay_off_the_disk() {
+    let rows = numbers(Engine::Sqlite, 300_000);
+    let script = format!("CREATE TABLE t AS SELECT n, printf('%060d', n * 7919 % 100003) AS key FROM ({rows});");
+    let database = Database::new(Engine::Sqlite, &script).await;
+    let scratch = tempfile::tempdir().unwrap();
+    let touched = || scratch.path().metadata().unwrap().modified().unwrap();
+    let before = touched();
+    let lookout = Home::new(&database.config("")).env("SQLITE_TMPDIR", scratch.path().to_str().unwrap()).serve().await;
+    let client = lookout.client(&[]).await;
+    for sql in [
+        "SELECT key, count(*), sum(n) FROM t GROUP BY key HAVING min(n) % 9001 = 0",
+        "SELECT count(DISTINCT key) FROM t",
+        "SELECT sum(a.n - b.n), count(*) FROM t a JOIN t b USING (key) WHERE a.n < b.n",
+        "SELECT sum(n * place % 1009) FROM (SELECT n, row_number() OVER (ORDER BY key, n) AS place FROM t)",
+    ] {
+        assert_eq!(body(&query(&client, sql).await), database.run(&format!("{sql};")).await, "{sql}");
+    }
+    assert_eq!(touched(), before);
 }
 
 #[tokio::test]

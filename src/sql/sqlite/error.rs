@@ -17,10 +17,7 @@ pub fn error(failure: Failure, sql: &str) -> Error {
     match report.code {
         ErrorCode::TooBig => row_too_large(),
         // An interrupt for any other reason has no caller left to tell.
-        ErrorCode::OutOfMemory | ErrorCode::OperationInterrupted => {
-            Error::too_large("the statement needs more memory than SQLite may use")
-                .hint("Filter earlier, or add a LIMIT to a large sort.")
-        }
+        ErrorCode::OutOfMemory | ErrorCode::OperationInterrupted => out_of_memory(),
         ErrorCode::AuthorizationForStatementDenied => Error::read_only(message),
         // The extended codes are about a journal or WAL file that cannot be written.
         ErrorCode::ReadOnly if report.extended_code == rusqlite::ffi::SQLITE_READONLY => Error::read_only(message),
@@ -34,4 +31,9 @@ pub fn error(failure: Failure, sql: &str) -> Error {
         | ErrorCode::SystemIoFailure => Error::unavailable(message),
         _ => Error::sql(message),
     }
+}
+
+pub fn out_of_memory() -> Error {
+    Error::too_large("the statement needs more memory than SQLite may use")
+        .hint("Filter earlier, or add a LIMIT to a large sort.")
 }

@@ -4,6 +4,8 @@ pub mod authorizer;
 mod error;
 mod pace;
 mod read;
+mod temp_files;
+mod threads;
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -93,14 +95,14 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce(&mut rusqlite::Connection) -> T + Send + 'static,
 ) -> Result<(Lease<Sqlite>, T)> {
     let mut stop = StopOnDrop(Some(connection.watch.clone()));
-    let task = tokio::task::spawn_blocking(move || {
+    let task = threads::THREADS.run(move || {
         connection.watch.heap_at_start.store(heap_used(), Ordering::Relaxed);
         // The first turn is not waited for, so a quick statement never queues behind long ones.
         *connection.watch.turn_ends.lock() = Instant::now() + pace::HEAD_START;
         let result = work(&mut connection.sqlite);
         (connection, result)
     });
-    let finished = task.await.map_err(Error::internal);
+    let finished = task.await;
     stop.0 = None;
     finished
 }
@@ -139,7 +141,11 @@ fn open(file: &Path, reach: &Reach, writable: bool) -> Result<Connection> {
     flags |= if writable { OpenFlags::SQLITE_OPEN_READ_WRITE } else { OpenFlags::SQLITE_OPEN_READ_ONLY };
     // A caller's path was checked with its links resolved, so a link now is a swap since the check.
     flags.set(OpenFlags::SQLITE_OPEN_NOFOLLOW, reach.egress.is_some());
-    let mut sqlite = rusqlite::Connection::open_with_flags(file, flags).map_err(|error| cannot_open(&error))?;
+    let opened = match writable {
+        true => rusqlite::Connection::open_with_flags(file, flags),
+        false => rusqlite::Connection::open_with_flags_and_vfs(file, flags, temp_files::file_system()),
+    };
+    let mut sqlite = opened.map_err(|error| cannot_open(&error))?;
     let watch = Arc::new(Watch {
         interrupt: sqlite.get_interrupt_handle(),
         stopped: AtomicBool::new(false),
@@ -157,8 +163,8 @@ fn confine(sqlite: &mut rusqlite::Connection, watch: Arc<Watch>, writable: bool)
     sqlite.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES as i32)?;
     sqlite.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     sqlite.pragma_update_and_check(None, "hard_heap_limit", HEAP_LIMIT, |_| Ok(()))?;
-    // Sorts then count against the heap limit, and cannot fill the disk.
-    sqlite.pragma_update(None, "temp_store", "MEMORY")?;
+    // Either way sorts count against the heap limit. A writer has no `temp_files`, so "full" means its disk.
+    sqlite.pragma_update(None, "temp_store", if writable { "MEMORY" } else { "FILE" })?;
     sqlite.pragma_update(None, "cache_size", -1000)?;
     let check = move || {
         watch.keep_pace();

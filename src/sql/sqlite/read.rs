@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, Statement, ToSql};
+use rusqlite::{Connection, ErrorCode, Statement, ToSql};
 
+use super::error::out_of_memory;
 use super::{Sqlite, blocking, error};
 use crate::error::{Error, Result};
 use crate::sql::params::{Bound, number_in};
@@ -32,7 +33,12 @@ pub async fn read(pool: &Pool<Sqlite>, query: &ReadQuery, cap: Cap) -> Result<Ro
 
 /// Runs a statement until it ends or `rows` is full.
 pub fn collect(sqlite: &Connection, statement: &mut Statement<'_>, params: &[Bound], rows: &mut Rows) -> Result<()> {
-    let failed = |failure| error(failure, "");
+    let is_read = !rows.from_write;
+    let failed = |failure: rusqlite::Error| match failure.sqlite_error_code() {
+        // A read fills only its temporary files, which are in memory.
+        Some(ErrorCode::DiskFull) if is_read => out_of_memory(),
+        _ => error(failure, ""),
+    };
     for slot in 1..=statement.parameter_count() {
         let number = statement.parameter_name(slot).and_then(number_in).unwrap_or(slot);
         let param = params.get(number.wrapping_sub(1)).unwrap_or(&Bound::Null);
