@@ -1,6 +1,5 @@
 //! Holds audit records so that calls never wait for the store, and writes them in batches.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -15,21 +14,26 @@ use super::audit::Record;
 const MAX_WAITING_BYTES: usize = 32 << 20;
 const MAX_BATCH: usize = 2048;
 const GATHER: Duration = Duration::from_millis(100);
+/// Each tenant in a batch costs pages and totals of its own, so with many of them it pays to write less often.
+const GATHER_PER_TENANT: Duration = Duration::from_millis(10);
+const MAX_GATHER: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct AuditQueue {
     store: Store,
     waiting: Mutex<Waiting>,
-    /// The batch being written. It is kept until the store confirms it.
-    batch: tokio::sync::Mutex<Vec<Record>>,
+    /// The records being written, by tenant. Each is kept until the store confirms it.
+    writing: tokio::sync::Mutex<Vec<Record>>,
     arrived: Notify,
     dropped: AtomicU64,
 }
 
 #[derive(Default)]
 struct Waiting {
-    records: VecDeque<Record>,
+    records: Vec<Record>,
+    /// These two also count the records being written.
+    count: usize,
     bytes: usize,
 }
 
@@ -42,7 +46,7 @@ impl AuditQueue {
         let queue = Arc::new(Self {
             store,
             waiting: Mutex::default(),
-            batch: tokio::sync::Mutex::default(),
+            writing: tokio::sync::Mutex::default(),
             arrived: Notify::new(),
             dropped: AtomicU64::new(0),
         });
@@ -60,14 +64,15 @@ impl AuditQueue {
             return;
         }
         waiting.bytes += weight(&record);
-        waiting.records.push_back(record);
+        waiting.count += 1;
+        waiting.records.push(record);
         if waiting.records.len() == 1 {
             self.arrived.notify_one();
         }
     }
 
     pub fn waiting(&self) -> usize {
-        self.waiting.lock().records.len()
+        self.waiting.lock().count
     }
 
     pub fn dropped(&self) -> u64 {
@@ -75,44 +80,57 @@ impl AuditQueue {
     }
 
     async fn write_forever(self: Arc<Self>) {
+        let mut tenants = 0;
         loop {
             self.arrived.notified().await;
-            tokio::time::sleep(GATHER).await;
-            let mut failures = 0_u64;
-            while let Err(error) = self.flush().await {
-                failures += 1;
-                if failures.is_power_of_two() {
-                    tracing::warn!(
-                        waiting = self.waiting(),
-                        dropped = self.dropped(),
-                        "audit records must wait: {error:#}"
-                    );
+            tokio::time::sleep((GATHER_PER_TENANT * tenants as u32).clamp(GATHER, MAX_GATHER)).await;
+            tenants = self.flush_until_stored().await;
+        }
+    }
+
+    async fn flush_until_stored(&self) -> usize {
+        let mut failures = 0_u64;
+        loop {
+            match self.flush().await {
+                Ok(tenants) => {
+                    if failures > 0 {
+                        tracing::info!(dropped = self.dropped(), "the store is taking audit records again");
+                    }
+                    return tenants;
                 }
-                tokio::time::sleep(RETRY).await;
-            }
-            if failures > 0 {
-                tracing::info!(dropped = self.dropped(), "the store is taking audit records again");
-            }
-            // Records that came during the write found the queue in use, and may not have rung.
-            if self.waiting() > 0 {
-                self.arrived.notify_one();
+                Err(error) => {
+                    failures += 1;
+                    if failures.is_power_of_two() {
+                        let (waiting, dropped) = (self.waiting(), self.dropped());
+                        tracing::warn!(waiting, dropped, "audit records must wait: {error:#}");
+                    }
+                    tokio::time::sleep(RETRY).await;
+                }
             }
         }
     }
 
-    /// Writes all that was waiting when it was called.
-    pub async fn flush(&self) -> anyhow::Result<()> {
-        let mut batch = self.batch.lock().await;
-        let mut left = self.waiting();
-        while left > 0 || !batch.is_empty() {
-            if batch.is_empty() {
-                let mut waiting = self.waiting.lock();
-                batch.extend(waiting.records.drain(..left.min(MAX_BATCH)));
-                waiting.bytes -= batch.iter().map(weight).sum::<usize>();
-                left -= batch.len();
-            }
-            tokio::time::timeout(WRITE_TIMEOUT, self.store.append_audit(&batch)).await??;
-            batch.clear();
+    /// Writes all that was waiting when it was called, and says how many tenants that was for.
+    pub async fn flush(&self) -> anyhow::Result<usize> {
+        let mut writing = self.writing.lock().await;
+        // What a failed try left goes first and in the same batches, since the store may have taken one after all.
+        self.write(&mut writing).await?;
+        *writing = std::mem::take(&mut self.waiting.lock().records);
+        writing.sort_by(|a, b| a.tenant.cmp(&b.tenant));
+        let tenants = writing.chunk_by(|a, b| a.tenant == b.tenant).count();
+        self.write(&mut writing).await?;
+        *writing = Vec::new();
+        Ok(tenants)
+    }
+
+    async fn write(&self, records: &mut Vec<Record>) -> anyhow::Result<()> {
+        while !records.is_empty() {
+            let count = records.len().min(MAX_BATCH);
+            tokio::time::timeout(WRITE_TIMEOUT, self.store.append_audit(&records[..count])).await??;
+            let bytes: usize = records.drain(..count).map(|record| weight(&record)).sum();
+            let mut waiting = self.waiting.lock();
+            waiting.count -= count;
+            waiting.bytes -= bytes;
         }
         Ok(())
     }

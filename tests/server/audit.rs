@@ -1,8 +1,9 @@
+use futures::future::join_all;
 use serde_json::json;
 
 use super::home_with_database;
 use crate::sql::{query, refusal};
-use crate::support::eventually;
+use crate::support::{Client, Lookout, eventually};
 use crate::{assert_contains, assert_lacks};
 
 #[tokio::test]
@@ -21,6 +22,31 @@ async fn every_call_is_recorded_with_its_outcome() {
     assert_eq!(trail[1]["outcome"], "read_only");
     assert_eq!(lookout.run(&["audit", "--since", "1h", "--tenant", "acme"]).await.lines().count(), 1 + 2);
     assert_eq!(lookout.run(&["audit", "--since", "2999-01-01T00:00:00Z", "--json"]).await, "");
+}
+
+#[tokio::test]
+async fn many_tenants_at_once_each_get_their_own_records() {
+    let tenants = Vec::from_iter((0..12).map(|number| format!("t{number}")));
+    let config: String = tenants.iter().map(|name| format!("[tenants.{name}]\n")).collect();
+    let mut lookout = Lookout::start(&config).await;
+    let clients = join_all(tenants.iter().map(async |name| lookout.client(&["--tenant", name]).await)).await;
+    let call_in_turn = async |(client, name): (&Client, &String)| {
+        for number in 0..20 {
+            client.error("no_such_tool", json!({ "from": name, "number": number })).await;
+        }
+    };
+    join_all(clients.iter().zip(&tenants).map(call_in_turn)).await;
+    lookout.audit(12 * 20).await;
+    // These are still being gathered when the server is told to stop.
+    join_all(clients.iter().zip(&tenants).map(call_in_turn)).await;
+    lookout.stop().await;
+
+    let trail = lookout.audit(0).await;
+    for name in tenants {
+        let own = trail.iter().filter(|record| record["tenant"] == name).map(|record| record["arguments"].clone());
+        let sent = (0..40).map(|number| json!({ "from": name, "number": number % 20 }));
+        assert_eq!(Vec::from_iter(own), Vec::from_iter(sent));
+    }
 }
 
 #[tokio::test]

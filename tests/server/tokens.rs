@@ -84,6 +84,14 @@ async fn the_first_serve_makes_one_token_and_keeps_it_out_of_logs() {
 }
 
 #[tokio::test]
+async fn a_server_that_admits_no_one_says_how_to_make_a_token() {
+    let home = Home::new("[tenants.acme]");
+    assert_contains!(home.serve().await.log(), "there is no token yet", "lookout token create");
+    home.token(&[]).await;
+    assert_lacks!(home.serve().await.log(), "no token yet");
+}
+
+#[tokio::test]
 async fn a_token_from_the_environment_is_never_stored() {
     let token = "0123456789abcdef0123456789abcdef";
     let lookout = Home::without_config().env("LOOKOUT_TOKEN", token).serve().await;
