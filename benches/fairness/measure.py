@@ -38,6 +38,7 @@ class Neighbour:
 NEIGHBOURS = [
     Neighbour("slow Postgres queries", "slow", "postgres", "SELECT pg_sleep(2)"),
     Neighbour("CPU-bound SQLite queries", "slow", "sqlite", COUNT),
+    Neighbour("900 kB statements", "slow", "postgres", f"SELECT {'a,' * 450_000} nextval('s')"),
     Neighbour("calls past its rate", "eager", "postgres", "SELECT 1"),
     Neighbour("wrong tokens", None, "postgres", "SELECT 1"),
 ]

@@ -9,9 +9,11 @@ pub mod upkeep;
 
 use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 pub use self::app::App;
@@ -29,6 +31,8 @@ const READ_GRACE: Duration = Duration::from_millis(500);
 /// Time past the deadline in which a commit can finish.
 const WRITE_GRACE: Duration = Duration::from_secs(30);
 const RECORD_WRITE_WITHIN: Duration = Duration::from_secs(5);
+/// SQL of this length takes a millisecond or two to read, at worst.
+const LONG_ARGUMENT_BYTES: usize = 8 << 10;
 
 impl App {
     /// Runs a tool by name. To stop it, cancel `cancelled` and keep polling, so that the call is still recorded.
@@ -113,7 +117,13 @@ pub fn known_name<'a>(name: &'a str, tool: &'a Result<Cow<'_, Tool>>) -> Option<
 }
 
 async fn run(tool: &Tool, call: Call, arguments: JsonObject) -> Result<String> {
-    let finished = AssertUnwindSafe(forward::run(tool, call, arguments)).catch_unwind().await;
+    let is_long = arguments.values().filter_map(Value::as_str).any(|text| text.len() > LONG_ARGUMENT_BYTES);
+    let tenant = is_long.then(|| call.caller.tenant.clone());
+    let work = pin!(AssertUnwindSafe(forward::run(tool, call, arguments)).catch_unwind());
+    let finished = match tenant {
+        Some(tenant) => tenant.slow_lane.run(work).await,
+        None => work.await,
+    };
     finished.unwrap_or_else(|_| Err(Error::internal(format!("{} panicked", tool.name))))
 }
 

@@ -2,6 +2,7 @@
 
 mod caller;
 mod databases;
+mod lane;
 mod queries;
 mod quota;
 
@@ -11,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::caller::{Caller, Identity};
 use self::databases::Databases;
+use self::lane::SlowLane;
 use self::quota::Quota;
 use crate::config::{Config, DataDir, Secret, TenantConfig};
 use crate::error::{Error, Result};
@@ -45,6 +47,7 @@ pub struct Tenant {
     pub config: TenantConfig,
     pub surroundings: Arc<Surroundings>,
     pub quota: Quota,
+    pub slow_lane: SlowLane,
     pub databases: Databases,
     /// The saved queries that are off, and why.
     pub query_faults: BTreeMap<String, Error>,
@@ -59,6 +62,7 @@ impl Tenant {
         let databases = Databases::new(&config, &surroundings);
         Self {
             quota: Quota::new(&config.limits),
+            slow_lane: SlowLane::default(),
             query_faults: queries::faults(&name, &config, &databases),
             databases,
             web: OnceLock::new(),

@@ -42,9 +42,9 @@ impl Names {
     fn has_with_accents(&self, name: &str) -> bool {
         let is_latin =
             |letter: char| matches!(letter, '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' | '\u{212a}'..='\u{212b}');
+        let length = name.chars().count();
         self.list.split_whitespace().any(|entry| {
             let stem = entry.trim_end_matches('*');
-            let length = name.chars().count();
             (length == stem.len() || (length > stem.len() && stem != entry))
                 && name.chars().zip(stem.chars()).all(|(got, want)| got.eq_ignore_ascii_case(&want) || is_latin(got))
         })
