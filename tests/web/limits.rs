@@ -56,6 +56,14 @@ async fn a_deeply_nested_page_gives_its_text() {
 }
 
 #[tokio::test]
+async fn words_are_found_past_megabytes_of_blank_lines() {
+    let text = format!("# Title\n{}\nThe needle is here.\n", " \n".repeat(1_000_000));
+    let site = Site::new(move |_| reply(200, &[("content-type", "text/markdown")], text.clone())).await;
+    let found = Reader::start().await.fetch_with(json!({ "url": site.base, "find": "needle" })).await;
+    assert_contains!(found, "The needle is here.");
+}
+
+#[tokio::test]
 async fn a_reply_that_breaks_off_is_an_error_and_not_a_short_page() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();

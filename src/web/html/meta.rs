@@ -41,6 +41,8 @@ impl Meta {
                     meta.base = node.attribute("href").and_then(|href| url.join(href).ok());
                 }
                 "meta" => meta.read_tag(node, url),
+                // The outermost has all the text, so one that is never closed is not read again at each depth.
+                "noscript" if node.ancestors().any(|outer| outer.tag() == "noscript") => {}
                 "noscript" => meta.asks_for_scripts |= node.text().to_ascii_lowercase().contains("javascript"),
                 "script" if node.value("type") == "application/ld+json" => {
                     meta.read_types(node.first_child().and_then(Node::as_text).unwrap_or_default());

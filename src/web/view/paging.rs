@@ -5,6 +5,9 @@ use std::ops::Range;
 use crate::answer::prefix;
 use crate::web::document::Document;
 
+/// With the blank lines after it. Looking further back for each cut would take quadratic time.
+const MAX_HEADING_BYTES: usize = 2000;
+
 /// The best end for at most `max_chars` of `range`: between blocks, else lines, else words. Always past its start.
 pub fn cut(document: &Document, range: Range<usize>, max_chars: usize) -> usize {
     let start = range.start;
@@ -32,5 +35,6 @@ pub fn cut(document: &Document, range: Range<usize>, max_chars: usize) -> usize 
 /// A heading belongs with the text under it.
 fn follows_heading(document: &Document, end: usize) -> bool {
     let Some(latest) = document.heading_from(end).checked_sub(1) else { return false };
-    !document.text[document.headings[latest].start..end].trim_end().contains('\n')
+    let since = &document.text[document.headings[latest].start..end];
+    since.len() <= MAX_HEADING_BYTES && !since.trim_end().contains('\n')
 }
