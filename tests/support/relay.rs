@@ -11,6 +11,8 @@ pub enum Link {
     Cut,
     /// Keeps connections open, and passes nothing on.
     Frozen,
+    /// Connections stay open and are never heard from again, as in a failover.
+    Silent,
 }
 
 pub struct Relay {
@@ -41,10 +43,19 @@ impl Relay {
 
 async fn pass_on(mut client: TcpStream, port: u16, mut link: watch::Receiver<Link>) {
     let Ok(mut server) = TcpStream::connect(("127.0.0.1", port)).await else { return };
-    let mut copy = std::pin::pin!(tokio::io::copy_bidirectional(&mut client, &mut server));
+    let _ = (client.set_nodelay(true), server.set_nodelay(true));
+    copy_while_linked(&mut client, &mut server, &mut link).await;
+    drop(server);
+    if *link.borrow() == Link::Silent {
+        let _ = tokio::io::copy(&mut client, &mut tokio::io::sink()).await;
+    }
+}
+
+async fn copy_while_linked(client: &mut TcpStream, server: &mut TcpStream, link: &mut watch::Receiver<Link>) {
+    let mut copy = std::pin::pin!(tokio::io::copy_bidirectional(client, server));
     loop {
         let state = *link.borrow_and_update();
-        if state == Link::Cut {
+        if matches!(state, Link::Cut | Link::Silent) {
             return;
         }
         tokio::select! {

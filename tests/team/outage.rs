@@ -3,52 +3,32 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
-use url::Url;
 
 use super::app::{App, error, tokens};
 use super::{header, home, let_revocation_spread, list_tools, orders, scrape, status};
 use crate::assert_contains;
-use crate::support::{Client, Database, Engine, Home, Lookout, eventually, http};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Link {
-    Up,
-    /// Connections are closed, as when the server has stopped.
-    Cut,
-    /// Connections stay open and are never heard from again, as in a failover.
-    Silent,
-}
+use crate::support::{Client, Database, Engine, Home, Link, Lookout, Relay, eventually, http};
 
 struct Outage {
     /// Reaches the store directly.
     home: Home,
     /// Reaches it through the link.
     lookout: Lookout,
-    link: watch::Sender<Link>,
+    link: Relay,
     _store: Database,
 }
 
 impl Outage {
     async fn start(first: Link) -> Self {
         let store = Database::new(Engine::Postgres, "").await;
-        let mut url = Url::parse(&store.url).unwrap();
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (link, port) = (watch::Sender::new(first), url.port().unwrap());
-        url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-        let state = link.subscribe();
-        tokio::spawn(async move {
-            while let Ok((socket, _)) = listener.accept().await {
-                tokio::spawn(relay(socket, port, state.clone()));
-            }
-        });
+        let link = Relay::to(&store.url).await;
+        link.set(first);
         let server = "[server]\nmetrics_listen = '127.0.0.1:0'\n[auth]\noauth = true";
         let home = home(
             server,
             "[tenants.acme.ops]\nrestart = ['app.service']\n[tenants.acme.limits]\ncalls_per_minute = 100000",
         );
-        let lookout = home.clone().env("LOOKOUT_STORE", url.as_str()).serve().await;
+        let lookout = home.clone().env("LOOKOUT_STORE", &link.url).serve().await;
         Self { home: home.env("LOOKOUT_STORE", &store.url), lookout, link, _store: store }
     }
 
@@ -57,22 +37,8 @@ impl Outage {
     }
 
     async fn end(&self) {
-        self.link.send_replace(Link::Up);
+        self.link.set(Link::Up);
         eventually("the server is ready", async || self.health("/readyz").await == 200).await;
-    }
-}
-
-async fn relay(mut client: TcpStream, port: u16, mut link: watch::Receiver<Link>) {
-    let mut server = TcpStream::connect(("127.0.0.1", port)).await.unwrap();
-    let _ = (client.set_nodelay(true), server.set_nodelay(true));
-    let is_silent = tokio::select! {
-        biased;
-        down = link.wait_for(|link| *link != Link::Up) => down.is_ok_and(|link| *link == Link::Silent),
-        _ = tokio::io::copy_bidirectional(&mut client, &mut server) => false,
-    };
-    drop(server);
-    if is_silent {
-        let _ = tokio::io::copy(&mut client, &mut tokio::io::sink()).await;
     }
 }
 
@@ -85,7 +51,7 @@ async fn seen_tokens_keep_reading_and_nothing_else_happens(down: Link) {
     let client = Client::connect(&lookout.url("/mcp"), &seen).await;
     assert_eq!(status(&lookout.base, &granted.access).await, 200);
 
-    outage.link.send_replace(down);
+    outage.link.set(down);
     let_revocation_spread().await;
     let (refusal, write, refresh, of_grant, ready) = tokio::join!(
         list_tools(&lookout.base, &unseen).send(),
@@ -143,7 +109,7 @@ mod full {
         let outage = Outage::start(Link::Up).await;
         let (token, base) = (outage.home.token(&[]).await, &outage.lookout.base);
         assert_eq!(status(base, &token).await, 200);
-        outage.link.send_replace(Link::Cut);
+        outage.link.set(Link::Cut);
         tokio::time::sleep(Duration::from_secs(30)).await;
         assert_eq!(status(base, &token).await, 200);
         tokio::time::sleep(Duration::from_secs(31)).await;
@@ -164,7 +130,7 @@ mod full {
         home.write("lookout.toml", format!("{config}\n[tenants.acme]\nadmin_token = '{admin}'"));
         eventually("the token works", async || status(&lookout.base, admin).await == 200).await;
 
-        outage.link.send_replace(Link::Cut);
+        outage.link.set(Link::Cut);
         let client = Client::connect(&lookout.url("/mcp"), admin).await;
         let call = async |_| _ = client.error("no_such_tool", json!({ "text": "x".repeat(4096) })).await;
         futures::stream::iter(0..CALLS).for_each_concurrent(8, call).await;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::task::AbortHandle;
 
 use super::{ALL, ITEMS, ITEMS_AS_MADE, ROWS, Writer, dangerously};
-use crate::support::{Database, Engine, eventually};
+use crate::support::{Database, Engine, eventually, http, tool_call};
 use crate::{assert_contains, assert_lacks, on_every_engine};
 
 const INSERT: &str = "INSERT INTO items VALUES (4, 'four')";
@@ -97,15 +99,52 @@ async fn a_commit_that_outlasts_the_limit_is_reported_as_done(engine: Engine) {
 
 on_every_engine!(a_write_that_times_out_is_undone);
 async fn a_write_that_times_out_is_undone(engine: Engine) {
+    let writer = Writer::start(engine, ITEMS, &format!("{ROWS}[tenants.acme.limits]\ntimeout = \"2s\"")).await;
+    let error = writer.refusal(&slow_insert(engine)).await;
+    assert_contains!(error, "timeout: ", "Nothing was changed");
+    assert_undone(&writer).await;
+}
+
+on_every_engine!(a_write_whose_client_hangs_up_is_undone);
+async fn a_write_whose_client_hangs_up_is_undone(engine: Engine) {
+    let writer = Writer::start(engine, ITEMS, &format!("{ROWS}[tenants.acme.limits]\ntimeout = \"10m\"")).await;
+    let call = hang_up_later(&writer, &slow_insert(engine)).await;
+    eventually("the write has begun", async || !writer.lookout.audit(0).await.is_empty()).await;
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    call.abort();
+    assert_eq!(writer.lookout.audit(1).await[0]["outcome"], "timeout");
+    assert_undone(&writer).await;
+}
+
+on_every_engine!(a_commit_whose_client_hangs_up_is_recorded_as_done: servers);
+async fn a_commit_whose_client_hangs_up_is_recorded_as_done(engine: Engine) {
+    let (writer, commits) = behind_proxy(engine, "COMMIT", Fault::Delay(Duration::from_secs(2)), ROWS).await;
+    let call = hang_up_later(&writer, INSERT).await;
+    eventually("the commit is sent", async || commits.load(Ordering::Relaxed) == 1).await;
+    call.abort();
+    assert_eq!(writer.lookout.audit(1).await[0]["outcome"], "ok");
+    assert_eq!(writer.count("items").await, 4);
+}
+
+/// Starts a write. Aborting the task closes its connection.
+async fn hang_up_later(writer: &Writer, sql: &str) -> AbortHandle {
+    let token = writer.lookout.token(&["--scopes", "sql,sql:write"]).await;
+    let request = http().post(writer.lookout.url("/mcp")).bearer_auth(token);
+    tokio::spawn(request.json(&tool_call("run_write", json!({ "sql": sql }))).send()).abort_handle()
+}
+
+/// Takes the key of [`INSERT`], and then runs for a minute or more.
+fn slow_insert(engine: Engine) -> String {
     let slow = match engine {
         Engine::Postgres => "(SELECT 0 FROM pg_sleep(60))",
         Engine::Mariadb => "SLEEP(60)",
         Engine::Sqlite => "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT min(i) FROM n)",
     };
-    let writer = Writer::start(engine, ITEMS, &format!("{ROWS}[tenants.acme.limits]\ntimeout = \"2s\"")).await;
-    let error = writer.refusal(&format!("INSERT INTO items VALUES (4, 'four'), (5 + {slow}, 'five')")).await;
-    assert_contains!(error, "timeout: ", "Nothing was changed");
-    // Taking the same key shows that the first write neither committed nor still holds its locks.
+    format!("{INSERT}, (5 + {slow}, 'five')")
+}
+
+/// Taking the same key shows that the slow write neither committed nor still holds its locks.
+async fn assert_undone(writer: &Writer) {
     eventually("the key is free", async || !writer.client.call("run_write", dangerously(INSERT)).await.is_error).await;
     assert_eq!(writer.count("items").await, 4);
 }
