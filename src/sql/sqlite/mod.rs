@@ -31,6 +31,8 @@ const HEAP_LIMIT: i64 = 512 << 20;
 /// Past this, statements that have themselves grown by `LARGE_GROWTH` are stopped, which leaves room for the others.
 const HEAP_PRESSURE: i64 = 384 << 20;
 const LARGE_GROWTH: i64 = 32 << 20;
+/// Past this, a connection gives up its cached pages between statements, so that idle ones do not add up.
+const KEEP_PAGES_BELOW: i64 = 32 << 20;
 const CHECK_EVERY_STEPS: i32 = 2000;
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(5);
 
@@ -96,10 +98,14 @@ pub async fn blocking<T: Send + 'static>(
 ) -> Result<(Lease<Sqlite>, T)> {
     let mut stop = StopOnDrop(Some(connection.watch.clone()));
     let task = threads::THREADS.run(move || {
-        connection.watch.heap_at_start.store(heap_used(), Ordering::Relaxed);
+        let heap = heap_used();
+        connection.watch.heap_at_start.store(heap, Ordering::Relaxed);
         // The first turn is not waited for, so a quick statement never queues behind long ones.
         *connection.watch.turn_ends.lock() = Instant::now() + pace::HEAD_START;
         let result = work(&mut connection.sqlite);
+        if heap > KEEP_PAGES_BELOW {
+            let _ = connection.sqlite.release_memory();
+        }
         (connection, result)
     });
     let finished = task.await;

@@ -9,7 +9,10 @@ use parking_lot::Mutex;
 /// How long a statement runs before it must take turns.
 pub const HEAD_START: Duration = Duration::from_millis(4);
 /// Short, because another tenant's call that wakes on the same core may wait for the turn to end.
-const TURN: Duration = Duration::from_millis(1);
+const TURN: Duration = Duration::from_micros(400);
+/// Between the turns of statements that queue, so that such a call runs before the next one. Yielding would do that
+/// too, but on a busy machine Linux then all but starves the thread.
+const GAP: Duration = Duration::from_micros(100);
 
 static CORES: LazyLock<NonZeroU32> = LazyLock::new(|| {
     let half = std::thread::available_parallelism().map_or(0, |cores| cores.get() / 2);
@@ -33,7 +36,7 @@ impl Pace {
 
     fn book(&self, now: Instant, cores: NonZeroU32) -> Instant {
         let mut next_turn = self.next_turn.lock();
-        let start = next_turn.map_or(now, |next| next.max(now));
+        let start = next_turn.filter(|next| *next > now).map_or(now, |next| next + GAP / cores.get());
         *next_turn = Some(start + TURN / cores.get());
         start
     }
@@ -47,7 +50,7 @@ mod tests {
     fn turns_overlap_no_more_than_there_are_cores() {
         let (pace, now, two) = (Pace::default(), Instant::now(), NonZeroU32::new(2).unwrap());
         let waits = [(); 4].map(|()| pace.book(now, two) - now);
-        assert_eq!(waits, [Duration::ZERO, TURN / 2, TURN, TURN * 3 / 2]);
+        assert_eq!(waits, [0, 1, 2, 3].map(|turns| (TURN + GAP) * turns / 2));
         for alone in [now + TURN * 9, now + TURN * 10] {
             assert_eq!(pace.book(alone, two), alone);
         }
