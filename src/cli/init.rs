@@ -9,8 +9,8 @@ use crate::private_files;
 
 pub fn run(locations: &Locations) -> Result<()> {
     let path = locations.config_path().context("this user has no home folder; pass --config")?;
-    let data_dir = Loader::new(locations, Defaults::default())?.data_dir;
-    let has_database_url = std::env::var_os("DATABASE_URL").is_some_and(|url| !url.is_empty());
+    let loader = Loader::new(locations, Defaults::default())?;
+    let has_database_url = loader.has_variable("DATABASE_URL")?;
     if let Some(folder) = path.parent() {
         private_files::create_dir(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     }
@@ -20,6 +20,13 @@ pub fn run(locations: &Locations) -> Result<()> {
         }
         opened => opened.with_context(|| format!("cannot write {}", path.display()))?,
     };
-    file.write_all(config::template(&data_dir, has_database_url).as_bytes())?;
-    Ok(writeln!(std::io::stdout(), "Wrote {}", path.display())?)
+    file.write_all(config::template(&loader.data_dir, has_database_url).as_bytes())?;
+    let mut out = std::io::stdout();
+    writeln!(out, "Wrote {}", path.display())?;
+    writeln!(out, "If `lookout serve` is running, restart it once. After that, edits apply by themselves.")?;
+    if has_database_url {
+        let env_file = locations.env_file.clone().unwrap_or_else(|| path.with_file_name(".env"));
+        writeln!(out, "Every command now needs DATABASE_URL, in its environment or in {}", env_file.display())?;
+    }
+    Ok(())
 }

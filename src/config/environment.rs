@@ -59,7 +59,7 @@ impl Environment {
                 (Some(value), None) => expanded.push_str(&value),
                 (Some(value), Some(_)) if !value.is_empty() => expanded.push_str(&value),
                 (_, Some(default)) => expanded.push_str(default),
-                (None, None) => bail!("the variable {name} is not set"),
+                (None, None) => bail!("the variable {name} is not set, in the environment or in .env"),
             }
             rest = after;
         }
@@ -97,6 +97,9 @@ mod tests {
         let expand = |text| environment.expand(text).map_err(|error| error.to_string());
         assert_eq!(expand("x${LK_A}y $1 $${LK_A}").unwrap(), "x${LK_B}y $1 ${LK_A}");
         assert_eq!(expand("${LK_EMPTY:-a}${LK_UNSET:-b}${LK_EMPTY}").unwrap(), "ab");
-        assert_eq!(expand("${LK_UNSET}").unwrap_err(), "the variable LK_UNSET is not set");
+        assert_eq!(
+            expand("${LK_UNSET}").unwrap_err(),
+            "the variable LK_UNSET is not set, in the environment or in .env"
+        );
     }
 }

@@ -195,7 +195,7 @@ mod tests {
         );
         assert_eq!(
             error(&format!("{database}password = '${{LK_UNSET}}'")),
-            "f, line 3: the variable LK_UNSET is not set"
+            "f, line 3: the variable LK_UNSET is not set, in the environment or in .env"
         );
         assert!(error(&format!("{database}pool_size = '5'")).starts_with("f, line 3: expected a whole number"));
         assert_eq!(error("# nothing"), "f has no tenant; add a table such as [tenants.default]");

@@ -124,12 +124,20 @@ impl Loader {
         self.named_env_file.clone().unwrap_or_else(|| self.base_dir.join(".env"))
     }
 
-    pub fn load(&self) -> Result<Config> {
+    fn environment(&self) -> Result<Environment> {
         let env_file = self.env_file();
-        let environment = match self.named_env_file.is_some() || env_file.is_file() {
-            true => Environment::with_file(&env_file)?,
-            false => Environment::default(),
-        };
+        match self.named_env_file.is_some() || env_file.is_file() {
+            true => Environment::with_file(&env_file),
+            false => Ok(Environment::default()),
+        }
+    }
+
+    pub fn has_variable(&self, name: &str) -> Result<bool> {
+        Ok(self.environment()?.get(name).is_some_and(|value| !value.trim().is_empty()))
+    }
+
+    pub fn load(&self) -> Result<Config> {
+        let environment = self.environment()?;
         let config = match &self.source {
             Source::File(path) => parse(&read_text(path)?, &path.display().to_string(), &self.base_dir, &environment)?,
             Source::Text(text) => parse(text.expose(), "LOOKOUT_CONFIG_TOML", &self.base_dir, &environment)?,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
@@ -26,7 +26,12 @@ impl Listeners {
     pub async fn bind(app: Arc<App>, address: &str) -> Result<Self> {
         let config = &app.live().config.server;
         let tls = config.tls.as_ref().map(|files| tls::acceptor(app.clone(), files)).transpose()?;
-        let socket = TcpListener::bind(address).await.with_context(|| format!("cannot listen at {address}"))?;
+        let socket = TcpListener::bind(address).await.map_err(|error| {
+            let is_taken = error.kind() == std::io::ErrorKind::AddrInUse;
+            let advice =
+                if is_taken { "\nStop the server that is there, or choose another with --listen." } else { "" };
+            anyhow!("cannot listen at {address}: {error}{advice}")
+        })?;
         let metrics = match &config.metrics_listen {
             Some(address) => Some(metrics::bind(address).await?),
             None => None,

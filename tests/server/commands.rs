@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::home_with_database;
 use crate::assert_contains;
@@ -15,6 +15,28 @@ async fn init_writes_a_config_that_serves_the_sample_and_never_overwrites() {
     let file = home.write("new/lookout.toml", "[tenants.mine]");
     assert_contains!(home.fail(&["init"]).await, "already exists");
     assert_eq!(std::fs::read_to_string(file).unwrap(), "[tenants.mine]");
+}
+
+#[tokio::test]
+async fn init_keeps_the_database_that_a_dotenv_named_and_says_where_it_now_belongs() {
+    let home = Home::without_config();
+    let line = format!("DATABASE_URL='sqlite:{}'", home.write("mine.db", "").display());
+    home.write(".env", &line);
+    let said = home.run(&["init"]).await;
+    assert_contains!(said, "restart it once", "needs DATABASE_URL");
+    assert_contains!(home.fail(&["token", "list"]).await, "DATABASE_URL is not set, in the environment or in .env");
+
+    std::fs::write(said.trim_end().rsplit_once(" or in ").unwrap().1, line).unwrap();
+    assert_contains!(home.serve().await.reader().await.ok("list_databases", json!({})).await, "mine.db");
+}
+
+#[tokio::test]
+async fn a_second_server_on_one_port_is_told_what_to_do() {
+    let home = home_with_database("");
+    let first = home.serve().await;
+    let address = first.base.trim_start_matches("http://");
+    assert_contains!(home.fail(&["serve", "--listen", address]).await, "cannot listen at", address, "--listen");
+    assert_contains!(query(&first.reader().await, "SELECT 1").await, "(1 row)");
 }
 
 #[tokio::test]
