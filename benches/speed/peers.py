@@ -1,9 +1,11 @@
 """Lookout beside MCP Toolbox and DBHub: the same queries on the same database, each server in turn."""
 
 import argparse
+import itertools
 import statistics
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import databases
@@ -12,24 +14,44 @@ from load import Figures, load, median, print_header, print_row
 
 SERVERS = {"Lookout": servers.lookout, "Toolbox": servers.toolbox, "DBHub": servers.dbhub}
 WORKLOADS = {"1 row": 1, "100 rows": 100}
+STARTS = 3
 WARM_UP_SECONDS = 2
+# For the previous server to finish its background work.
+SETTLE_SECONDS = 0.2
 
 
 @dataclass
 class Results:
     loads: dict[str, list[Figures]] = field(default_factory=lambda: defaultdict(list))
-    footprints: list[tuple[float, float, float, float]] = field(default_factory=list)
+    starts_ms: list[float] = field(default_factory=list)
+    idle_megabytes: list[float] = field(default_factory=list)
+    peak_megabytes: float = 0
+    answer_bytes: int = 0
 
-    def add_round(self, program: servers.Program, seconds: int) -> None:
+    def add_start(self, program: servers.Program) -> None:
         with servers.running(program) as server:
             time.sleep(1)
-            idle = server.megabytes()
-            answer = server.query("SELECT * FROM items WHERE id >= 50000 ORDER BY id LIMIT 100")
-            for workload, rows in WORKLOADS.items():
+            self.starts_ms.append(server.start_seconds * 1000)
+            self.idle_megabytes.append(server.megabytes())
+
+
+def measure(engine: str, names: list[str], rounds: int, seconds: int) -> dict[str, Results]:
+    """The servers take short turns, so that a machine whose speed drifts treats them alike."""
+    database, results = databases.create(engine), {name: Results() for name in names}
+    for _, name in itertools.product(range(STARTS), names):
+        results[name].add_start(SERVERS[name](database))
+    with ExitStack() as stack:
+        running = {name: stack.enter_context(servers.running(SERVERS[name](database))) for name in names}
+        for workload, rows in WORKLOADS.items():
+            for server in running.values():
                 load(server, rows, WARM_UP_SECONDS)
-                self.loads[workload].append(load(server, rows, seconds))
-            peak = server.megabytes("VmHWM")
-            self.footprints.append((server.start_seconds * 1000, idle, peak, len(answer.encode())))
+            for _, name in itertools.product(range(rounds), names):
+                time.sleep(SETTLE_SECONDS)
+                results[name].loads[workload].append(load(running[name], rows, seconds))
+        for name, server in running.items():
+            answer = server.query("SELECT * FROM items WHERE id >= 50000 ORDER BY id LIMIT 100")
+            results[name].answer_bytes, results[name].peak_megabytes = len(answer.encode()), server.megabytes("VmHWM")
+    return results
 
 
 def report_speed(results: dict[str, dict[str, Results]]) -> None:
@@ -51,24 +73,20 @@ def report_footprint(results: dict[str, dict[str, Results]]) -> None:
     print_header("Engine", "Server", "Start to first answer, ms", "Idle, MB", "Peak, MB", "Bytes in 100 rows")
     for engine, of_engine in results.items():
         for name, result in of_engine.items():
-            medians = map(statistics.median, zip(*result.footprints, strict=True))
-            print_row(engine, name, *(f"{figure:,.0f}" for figure in medians))
+            start, idle = statistics.median(result.starts_ms), statistics.median(result.idle_megabytes)
+            figures = start, idle, result.peak_megabytes, result.answer_bytes
+            print_row(engine, name, *(f"{figure:,.0f}" for figure in figures))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=int, default=5, help="of load in a round, after a warm-up")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=int, default=2, help="of load in a round, after a warm-up")
     parser.add_argument("--engines", nargs="+", choices=databases.ENGINES, default=databases.ENGINES)
-    parser.add_argument("--servers", nargs="+", choices=SERVERS, default=SERVERS)
+    parser.add_argument("--servers", nargs="+", choices=SERVERS, default=list(SERVERS))
     options = parser.parse_args()
 
-    results = {engine: {name: Results() for name in options.servers} for engine in options.engines}
-    for engine, of_engine in results.items():
-        database = databases.create(engine)
-        for _ in range(options.rounds):
-            for name, result in of_engine.items():
-                result.add_round(SERVERS[name](database), options.seconds)
+    results = {engine: measure(engine, options.servers, options.rounds, options.seconds) for engine in options.engines}
     report_speed(results)
     report_footprint(results)
 
