@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-SCOPES = "sql,sql:write,web,logs,ops"
+SCOPES = "sql,sql:write,web,logs,ops,ops:write"
 
 
 class ToolError(Exception):

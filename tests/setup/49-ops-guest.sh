@@ -31,12 +31,14 @@ build_guest() {
 
 # The guest's second disk: the program under test, with the libraries that it was linked against, and the fixtures.
 pack_payload() {
-    local target
+    local target program
     target=$("${CARGO:-cargo}" metadata --format-version 1 --no-deps | python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])')
     mkdir "$WORK/payload"
-    cp "$target/debug/lookout" tests/ops/guest/provision.sh "$WORK/payload"
+    program=${GUEST_PROGRAM:-$target/debug/lookout}
+    cp "$program" "$WORK/payload/lookout"
+    cp tests/ops/guest/provision.sh "$WORK/payload"
     sed -n '/^polkit.addRule/,/^});/p' docs/servers.md >"$WORK/payload/documented.rules"
-    ldd "$target/debug/lookout" | grep -o '/[^ ]*' | xargs cp -t "$WORK/payload"
+    ldd "$program" | grep -o '/[^ ]*' | xargs cp -t "$WORK/payload"
     mke2fs -q -t ext4 -d "$WORK/payload" "$WORK/payload.img" 1G >/dev/null
 }
 
