@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
+from over_stdio import request
+
 ADDRESS, METRICS, WORK, ROUNDS = sys.argv[1], sys.argv[2], Path(sys.argv[3]), int(sys.argv[4])
 CALLS_PER_TURN = 1000
 # The mean pause between the quiet tenant's calls, in seconds.
@@ -61,8 +63,7 @@ def headers(tenant: str | None) -> dict[str, str]:
 
 
 def query(database: str, sql: str) -> str:
-    params = {"name": "query_database", "arguments": {"database": database, "sql": sql}}
-    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    return request("query_database", {"database": database, "sql": sql})
 
 
 def time_calls() -> list[float]:

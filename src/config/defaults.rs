@@ -29,9 +29,8 @@ pub struct Defaults {
 
 impl Defaults {
     pub(super) fn config(&self, working_dir: &Path, data_dir: &DataDir, environment: &Environment) -> Result<Config> {
-        let variable = |name| environment.get(name).filter(|value| !value.trim().is_empty());
         let mut tenant = TenantConfig { web: Some(WebConfig::default()), ..TenantConfig::default() };
-        let (name, mut database) = match variable("DATABASE_URL") {
+        let (name, mut database) = match environment.filled("DATABASE_URL") {
             Some(url) => ("main", DatabaseConfig::new(Secret::new(url), working_dir.into())),
             None => ("sample", DatabaseConfig::sample(data_dir)),
         };
@@ -39,7 +38,7 @@ impl Defaults {
             database.writes = Writes::Rows;
         }
         tenant.databases.insert(name.into(), database);
-        if let Some(max_rows) = variable("MAX_ROWS") {
+        if let Some(max_rows) = environment.filled("MAX_ROWS") {
             tenant.limits.max_rows = max_rows.trim().parse().context("MAX_ROWS must be a whole number")?;
         }
         tenant.admin_token = real_variable("LOOKOUT_TOKEN").map(Secret::new);

@@ -37,6 +37,11 @@ impl Environment {
         std::env::var(name).ok().or_else(|| self.from_file.get(name).cloned())
     }
 
+    /// As [`Environment::get`], with a blank value counted as unset.
+    pub fn filled(&self, name: &str) -> Option<String> {
+        self.get(name).filter(|value| !value.trim().is_empty())
+    }
+
     /// Fills in `${VAR}` and `${VAR:-default}`. `$${` stands for a literal `${`.
     pub fn expand(&self, text: &str) -> Result<String> {
         let mut expanded = String::new();

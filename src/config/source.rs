@@ -133,7 +133,7 @@ impl Loader {
     }
 
     pub fn has_variable(&self, name: &str) -> Result<bool> {
-        Ok(self.environment()?.get(name).is_some_and(|value| !value.trim().is_empty()))
+        Ok(self.environment()?.filled(name).is_some())
     }
 
     pub fn load(&self) -> Result<Config> {
