@@ -56,6 +56,13 @@ async fn a_deeply_nested_page_gives_its_text() {
 }
 
 #[tokio::test]
+async fn a_plea_for_scripts_is_seen_inside_noscripts_that_never_close() {
+    let site =
+        Site::page(&format!("<script></script><p>Hello.</p>{}Enable JavaScript", "<noscript>".repeat(20_000))).await;
+    assert_contains!(Reader::start().await.fetch_with(json!({ "url": site.base })).await, "need JavaScript");
+}
+
+#[tokio::test]
 async fn words_are_found_past_megabytes_of_blank_lines() {
     let text = format!("# Title\n{}\nThe needle is here.\n", " \n".repeat(1_000_000));
     let site = Site::new(move |_| reply(200, &[("content-type", "text/markdown")], text.clone())).await;
